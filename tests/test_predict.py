@@ -11,8 +11,8 @@ import socialml
 from socialml.cascade.metrics import Ranking
 from socialml.core import catalog, run_folder
 from socialml.core.loading import load_checkpoint
+from tests.test_contract import DEMO
 
-DEMO = {"cascade": "demo_cascades", "link": "demo_graph", "rumor": "demo_threads"}
 # Equality needs no good model, so training is as short as it can be.
 BRIEF = ["trainer.max_epochs=1", "+trainer.limit_train_batches=2", "+trainer.limit_val_batches=1"]
 SMALLER = {"densenet_lp": ["model.matrix_size=32"], "densenet_lp_cross": ["model.matrix_size=32"]}

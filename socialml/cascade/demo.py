@@ -50,7 +50,7 @@ def _spread(
     for _ in range(rng.integers(3, 14)):
         weights = np.zeros(graph.nodes)
         for user in list(events)[-2:]:
-            weights[graph.indices[graph.indptr[user] : graph.indptr[user + 1]]] = 1
+            weights[graph.neighbours(user)] = 1
         weights[list(events)] = 0
         from_outside = rng.random() < 0.1 or not weights.any()
         weights = activity * (1 if from_outside else weights)

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import torch
 from pydantic import Field, PositiveInt
-from pytorch_lightning.trainer.states import TrainerFn
 from torch import Tensor, nn
 
 from socialml.cascade.batch import Batch
@@ -18,7 +17,6 @@ from socialml.cascade.softmax import CrossEntropy, Sampler, logit_blocks
 from socialml.cascade.task import CascadeModel
 from socialml.graph.attention import Neighbourhood
 
-Dropout = Annotated[float, Field(ge=0, lt=1)]
 EXACT_UP_TO = 30_000  # users; past this, training samples its softmax
 SAMPLED_NEIGHBOURS = 32  # and this many of a user's neighbours, or a hub would slow every step
 CASCADES_BETWEEN_EPOCHS = 1000  # and about this many validation cascades choose the epoch
@@ -79,7 +77,7 @@ class NeuralCascadeModel(CascadeModel):
 
     def validation_step(self, batch: Batch, batch_idx: int = 0) -> None:
         every = 1
-        if self.sampled and self.trainer.state.fn == TrainerFn.FITTING:
+        if self.sampled and self.choosing_epoch:
             cascades = np.sum(self.trainer.num_val_batches) * self.hparams["batch_size"]
             every = max(1, cascades // CASCADES_BETWEEN_EPOCHS)
         if batch_idx % every == 0:

@@ -22,9 +22,9 @@ Parents = tuple[np.ndarray, np.ndarray]  # event e's parents are `events[starts[
 
 def run_lstm(layer: nn.LSTM, x: Tensor, batch: Batch, parents: Parents | None = None) -> Tensor:
     """[events, inputs] → [events, width]. A step reads the mean state of its parents."""
-    if not x.is_cpu and parents is None:
-        return run_packed(layer, x, batch.cascades.lengths)
-    if not x.is_cpu and parents is not None:
+    if not x.is_cpu:
+        if parents is None:
+            return run_packed(layer, x, batch.cascades.lengths)
         return step_dag(layer, x, batch, parents)
     w_input, w_state, b_input, b_state = layer.parameters()
     inputs = nn.functional.linear(x, w_input, b_input + b_state)
@@ -69,7 +69,7 @@ def step_dag(layer: nn.LSTM, x: Tensor, batch: Batch, parents: Parents) -> Tenso
 
 def _chain(cascades: Cascades) -> Parents:
     has_parent = cascades.position > 0
-    return np.concatenate([[0], np.cumsum(has_parent)]), np.flatnonzero(has_parent) - 1
+    return starts_of(has_parent), np.flatnonzero(has_parent) - 1
 
 
 class _Lstm(torch.autograd.Function):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import PositiveInt
+from pytorch_lightning.trainer.states import TrainerFn
 from torch import Tensor
 
 from socialml.cascade.batch import Batch, rows_at_once
@@ -52,6 +53,12 @@ class CascadeModel(Model):
     @property
     def block_rows(self) -> int:
         return rows_at_once(self.candidates, self.device)
+
+    @property
+    def choosing_epoch(self) -> bool:
+        """In the validation between epochs, which may be rough: its scores are not recorded."""
+        trainer = self._trainer
+        return trainer is not None and trainer.state.fn == TrainerFn.FITTING and trainer.validating
 
     @abstractmethod
     def scores(self, batch: Batch) -> Iterator[Tensor]:

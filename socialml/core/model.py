@@ -4,11 +4,11 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from pytorch_lightning import LightningModule
 from torch import Tensor
 from torchmetrics import Metric
@@ -18,6 +18,7 @@ from socialml.core.transfer import to_device
 if TYPE_CHECKING:
     import pandas as pd
 
+Dropout = Annotated[float, Field(ge=0, lt=1)]
 _STEPS_A_LOG = 50
 
 
@@ -120,11 +121,15 @@ class Model(LightningModule, ABC):
         if stage == "fit":
             self.prepare(self.trainer.datamodule)  # type: ignore[attr-defined]
 
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """What AdamW trains. A group may have a learning rate of its own."""
+        return [{"params": [weight for weight in self.parameters() if weight.requires_grad]}]
+
     def configure_optimizers(self) -> Any:
         if not self.uses_gradients:
             return None
         return torch.optim.AdamW(
-            [parameter for parameter in self.parameters() if parameter.requires_grad],
+            self.parameter_groups(),
             lr=self.hparams["learning_rate"],
             weight_decay=self.hparams["weight_decay"],
             fused=self.device.type in ("cpu", "cuda"),

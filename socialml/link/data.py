@@ -97,10 +97,8 @@ class LinkData(DataModule):
         if self.negatives == "hard":
             splits.check_rivals(sum(len(self.links[p]) for p in HELD_OUT), self.hard_negatives)
         for number, part in enumerate(HELD_OUT):
-            links, rng = (
-                self.links[part],
-                np.random.default_rng([self.split_seed, self.fold, number]),
-            )
+            links = self.links[part]
+            rng = np.random.default_rng([self.split_seed, self.fold, number])
             if self.negatives == "hard":
                 examples[part] = splits.with_hard_negatives(
                     links, self.visible[part], self.graph, self.hard_negatives, rng

@@ -215,11 +215,8 @@ def _towards(g: _Tables, walk: Walk, others: Walk) -> tuple[float, ...]:
         touched += 1
         paths += shared
         damped += walk.table[w, DAMPED] * np.sqrt(g.inverse[w])
-    mean, touched, gap = (
-        total * g.inverse[other],
-        touched * g.inverse[other],
-        _degree_gap(g, degree + 1, other),
-    )
+    mean, touched = total * g.inverse[other], touched * g.inverse[other]
+    gap = _degree_gap(g, degree + 1, other)
     return best, second, mean, squares, cover, allocation, touched, gap, paths, damped
 
 

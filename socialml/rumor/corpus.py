@@ -97,10 +97,8 @@ def _reply_tree(
     """Each post's parent and depth. A reply to a post that is lost hangs from the source."""
     parents: list[int] = []
     depths: list[int] = []
-    name_of, target_of = (
-        names.to_numpy(object, na_value="").tolist(),
-        targets.to_numpy(object).tolist(),
-    )
+    name_of = names.to_numpy(object, na_value="").tolist()
+    target_of = targets.to_numpy(object).tolist()
     for start, end in pairwise(starts.tolist()):
         earlier = {name_of[start]: 0}
         parents.append(-1)

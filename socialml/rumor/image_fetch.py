@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import requests
 
+from socialml.core.atomic import atomically
 from socialml.core.errors import InputError
 from socialml.core.progress import track
 from socialml.rumor.pictures import UNREADABLE, find_images, open_image
@@ -79,7 +80,6 @@ def _download(url: str, path: Path) -> str:
         open_image(content, 8)
     except UNREADABLE:
         return "failed"  # perhaps a proxy's page, which says nothing about the link
-    partial = path.with_name(f".{path.name}")
-    partial.write_bytes(content)
-    partial.replace(path)
+    with atomically(path) as draft:
+        draft.write_bytes(content)
     return "fetched"

@@ -8,7 +8,6 @@ from pytorch_lightning import Callback
 from socialml.rumor.averaging import AverageWeights
 from socialml.rumor.text_model import TextModel
 
-Dropout = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from socialml.cascade.cascades import Cascades
+from socialml.core.ragged import starts_of
 from socialml.graph.sparse import Graph
 
 BUCKETS = 24
@@ -96,7 +97,7 @@ def index_history(
         owner=owner,
         rarity=rarity,
         mass=np.bincount(owner, rarity[users]),
-        user_starts=np.concatenate([[0], np.cumsum(joined)]),
+        user_starts=starts_of(joined),
         user_events=by_user,
         user_times=times[by_user],
         timeline_users=users[by_time],

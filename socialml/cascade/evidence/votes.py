@@ -149,13 +149,8 @@ def _freshness(age: float) -> np.float32:
 
 @compiled
 def _vote_by_graph(history: History, tally: Tally, voter: int, count: int) -> int:
-    indptr, indices, ballot, voted_for = (
-        history.indptr,
-        history.indices,
-        tally.ballot,
-        tally.voted_for,
-    )
-    friends = indices[indptr[voter] : indptr[voter + 1]]
+    ballot, voted_for = tally.ballot, tally.voted_for
+    friends = history.indices[history.indptr[voter] : history.indptr[voter + 1]]
     for friend in friends:
         if ballot[friend, TOGETHER] == 0:
             voted_for[count] = friend

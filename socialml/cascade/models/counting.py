@@ -52,8 +52,9 @@ class Bigram(Popularity):
 
     def scores(self, batch: Batch) -> Iterator[Tensor]:
         last_users = batch.cascades.users[batch.queries]
+        tie_breaker = batch.tensor(self.tie_breaker)
         for start in range(0, len(last_users), self.block_rows):
             counts = self.followers[last_users[start : start + self.block_rows]].tocoo()
-            block = batch.tensor(self.tie_breaker).repeat(counts.shape[0], 1)
+            block = tie_breaker.repeat(counts.shape[0], 1)
             cells = batch.tensor(counts.row), batch.tensor(counts.col)
             yield block.index_put_(cells, batch.tensor(counts.data), accumulate=True)

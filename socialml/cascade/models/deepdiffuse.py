@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from socialml.cascade.batch import Batch
 from socialml.cascade.data import CascadeData
-from socialml.cascade.neural import Dropout, NeuralCascadeModel, user_embedding
+from socialml.cascade.neural import NeuralCascadeModel, user_embedding
 from socialml.cascade.recurrence import run_lstm
+from socialml.core.model import Dropout
 
 
 class DeepDiffuse(NeuralCascadeModel):

@@ -13,9 +13,10 @@ from torch import Tensor, nn
 from socialml.cascade.batch import Batch
 from socialml.cascade.cascades import Cascades
 from socialml.cascade.data import CascadeData
-from socialml.cascade.neural import Dropout, NeuralCascadeModel, user_embedding
+from socialml.cascade.neural import NeuralCascadeModel, user_embedding
 from socialml.core.errors import InputError
 from socialml.core.gru import run_gru
+from socialml.core.model import Dropout
 from socialml.core.ragged import ranges
 from socialml.graph.embeddings import node2vec_vectors
 from socialml.graph.sparse import Graph

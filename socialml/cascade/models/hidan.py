@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from socialml.cascade.batch import Batch
 from socialml.cascade.data import CascadeData
-from socialml.cascade.neural import Dropout, NeuralCascadeModel, user_embedding
+from socialml.cascade.neural import NeuralCascadeModel, user_embedding
+from socialml.core.model import Dropout
 
 _ABSENT = -1e9  # finite, so that a user with nobody before them gets zeros and not NaN
 

@@ -12,7 +12,6 @@ from typing import Annotated, Any
 import numpy as np
 import torch
 from pydantic import Field, PositiveInt
-from pytorch_lightning.trainer.states import TrainerFn
 from torch import Tensor, nn
 
 from socialml.cascade.batch import Batch
@@ -22,8 +21,8 @@ from socialml.cascade.evidence.features import CANDIDATE_FEATURES, QUERY_FEATURE
 from socialml.cascade.evidence.history import History, index_history, spectral_vectors
 from socialml.cascade.evidence.scale import LogScale
 from socialml.cascade.evidence.table import STEP, Table, build_table
-from socialml.cascade.neural import Dropout
 from socialml.cascade.task import CascadeModel
+from socialml.core.model import Dropout
 from socialml.core.precision import fast_dtype, products_in
 
 _EMPTY, _UNLISTED = -1e9, -50.0  # logits
@@ -92,9 +91,9 @@ class CascadeRanker(CascadeModel):
         return loss
 
     def scores(self, batch: Batch) -> Iterator[Tensor]:
-        fitting = self._trainer is not None and self.trainer.state.fn == TrainerFn.FITTING
-        quick = fitting and self.trainer.validating
-        shortlist = min(self.shortlist, _SHORTLIST_BETWEEN_EPOCHS) if quick else self.shortlist
+        shortlist = self.shortlist
+        if self.choosing_epoch:
+            shortlist = min(shortlist, _SHORTLIST_BETWEEN_EPOCHS)
         # The extra column takes the empty slots, and then the end token.
         unlisted = batch.tensor(np.append(np.log(self._history.prior) + _UNLISTED, 0))
         for evidence in gather_evidence(self._history, batch.cascades, batch.queries, shortlist):

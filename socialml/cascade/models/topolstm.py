@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from socialml.cascade.batch import Batch
 from socialml.cascade.neighbours import earlier_neighbours
-from socialml.cascade.neural import Dropout, NeuralCascadeModel, user_embedding
+from socialml.cascade.neural import NeuralCascadeModel, user_embedding
 from socialml.cascade.recurrence import run_lstm, scan
+from socialml.core.model import Dropout
 
 
 class TopoLSTM(NeuralCascadeModel):
@@ -29,8 +30,6 @@ class TopoLSTM(NeuralCascadeModel):
     def encode(self, batch: Batch) -> Tensor:
         parents = earlier_neighbours(batch.cascades, self.graph, with_previous=True)
         h = run_lstm(self.lstm, self.dropout(self.embedding(batch.users)), batch, parents)
-        mean = (
-            scan(torch.ones_like(h[:, :1]), h, batch)
-            / batch.tensor(batch.cascades.position + 1.0)[:, None]
-        )
+        sums = scan(torch.ones_like(h[:, :1]), h, batch)
+        mean = sums / batch.tensor(batch.cascades.position + 1.0)[:, None]
         return self.dropout(batch.at_queries(mean))

@@ -62,9 +62,8 @@ class DenseNetLP(UsesNode2Vec):
         first = nn.Conv2d(2 + cross, 2 * growth_rate, 7, stride=2, padding=3, bias=False)
         nn.init.kaiming_normal_(first.weight)
         self.network.features.conv0 = first
-        if (
-            first_pooling == "average"
-        ):  # keeps the number of links in a patch, which a maximum loses
+        if first_pooling == "average":
+            # It keeps the number of links in a patch, which a maximum loses.
             self.network.features.pool0 = nn.AvgPool2d(2)
         self.network.to(memory_format=torch.channels_last)
         # Scores come from a running average of the weights, which is steadier from epoch to epoch.

@@ -9,10 +9,9 @@ from numba import njit
 from torch import Tensor, nn
 from torch.nn import functional
 
+from socialml.core.kernels import Array, as_array
 from socialml.core.ragged import ranges, starts_of
 from socialml.core.transfer import to_device
-
-Array = np.ndarray
 
 
 class TextCnn(nn.Module):
@@ -61,12 +60,12 @@ class _Maxima(torch.autograd.Function):
     def forward(ctx: Any, words: Tensor, taps: Tensor, starts: Array) -> Tensor:
         responses = (words @ taps.flatten(0, 1).T).float().unflatten(1, (len(taps), -1))
         maxima, best = _best_windows(responses.numpy(), starts)
-        ctx.arrays = words.detach().contiguous().numpy(), taps.detach().numpy(), starts, best
+        ctx.arrays = as_array(words), as_array(taps), starts, best
         return torch.from_numpy(maxima)
 
     @staticmethod
     def backward(ctx: Any, d_maxima: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
-        d_words, d_taps = _gradients(d_maxima.contiguous().numpy(), *ctx.arrays)
+        d_words, d_taps = _gradients(as_array(d_maxima), *ctx.arrays)
         return torch.from_numpy(d_words), torch.from_numpy(d_taps), None
 
 

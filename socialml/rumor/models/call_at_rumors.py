@@ -14,11 +14,12 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy import sparse
 from torch import Tensor, nn
 
+from socialml.core.model import Dropout
 from socialml.rumor.claims import Claims
 from socialml.rumor.data import RumorData
 from socialml.rumor.layers.lstm_steps import stepper
 from socialml.rumor.layers.table import Table
-from socialml.rumor.network import Dropout, Network, Sizes
+from socialml.rumor.network import Network, Sizes
 from socialml.rumor.task import ClaimBatch
 
 
@@ -55,19 +56,11 @@ class CallAtRumors(Network):
         self.learn_vocabulary(train)
         self.attention.start_randomly(len(self.vocabulary), 0.01)
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def parameter_groups(self) -> list[dict[str, Any]]:
         """Only the attention sees words. At the LSTMs' rate it would stay uniform for too long."""
-        others = [value for value in self.parameters() if value is not self.attention.weight]
-        attention = {
-            "params": [self.attention.weight],
-            "lr": self.hparams["attention_learning_rate"],
-        }
-        return torch.optim.AdamW(
-            [{"params": others}, attention],
-            lr=self.hparams["learning_rate"],
-            weight_decay=self.hparams["weight_decay"],
-            fused=self.device.type in ("cpu", "cuda"),
-        )
+        others = [weight for weight in self.parameters() if weight is not self.attention.weight]
+        rate = self.hparams["attention_learning_rate"]
+        return [{"params": others}, {"params": [self.attention.weight], "lr": rate}]
 
     def encode(self, claims: Claims) -> list[Steps]:
         claims = claims.thinned(self.hparams["max_posts"])

@@ -14,10 +14,12 @@ from pydantic import Field, PositiveInt
 from scipy import sparse
 from torch import Tensor, nn
 
+from socialml.core.kernels import as_array
+from socialml.core.model import Dropout
 from socialml.rumor.claims import Claims
 from socialml.rumor.data import RumorData
 from socialml.rumor.layers.table import Table
-from socialml.rumor.network import Dropout, Network
+from socialml.rumor.network import Network
 
 
 class Cami(Network):
@@ -87,7 +89,7 @@ class KMax(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         if values.device.type == "cpu" and values.dtype == torch.float32:
-            times = torch.from_numpy(_largest(values.detach().contiguous().numpy(), self.k))
+            times = torch.from_numpy(_largest(as_array(values), self.k))
         else:
             order = values.detach().argsort(dim=1, descending=True, stable=True)
             times = order[:, : self.k].sort(dim=1).values

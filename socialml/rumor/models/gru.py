@@ -13,12 +13,13 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from socialml.core.gru import run_gru
+from socialml.core.model import Dropout
 from socialml.core.ragged import starts_of
 from socialml.rumor.claims import Claims
 from socialml.rumor.data import RumorData
 from socialml.rumor.layers.summaries import last_steps
 from socialml.rumor.layers.table import Table
-from socialml.rumor.network import Dropout, Network
+from socialml.rumor.network import Network
 
 
 class Gru(Network):

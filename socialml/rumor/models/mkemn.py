@@ -15,6 +15,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from socialml.core.gru import run_gru
+from socialml.core.model import Dropout
 from socialml.core.ragged import ranges, starts_of
 from socialml.rumor.claims import Claims
 from socialml.rumor.data import RumorData
@@ -26,7 +27,7 @@ from socialml.rumor.features.word_vectors import with_label_direction
 from socialml.rumor.layers.summaries import last_steps, mean_steps
 from socialml.rumor.layers.table import Table
 from socialml.rumor.layers.text_cnn import TextCnn
-from socialml.rumor.network import Dropout, Sizes
+from socialml.rumor.network import Sizes
 from socialml.rumor.post_model import PostModel, Posts
 from socialml.rumor.tokens import Tokens
 
@@ -145,9 +146,8 @@ class Mkemn(PostModel):
         """5.2.1. (words, width)"""
         words = self.tensor(posts.words)
         if self.training:  # a dropped word becomes the unknown word, which trains that too
-            words = words * (
-                torch.rand(len(words), device=self.device) >= self.hparams["word_dropout"]
-            )
+            kept = torch.rand(len(words), device=self.device) >= self.hparams["word_dropout"]
+            words = words * kept
         return run_gru(self.word_gru, self._damped(self.words(words), posts), posts.lengths)
 
     def _damped(self, vectors: Tensor, posts: Posts) -> Tensor:
@@ -184,9 +184,8 @@ class Mkemn(PostModel):
         rows = self.tensor(ranges(starts_of(posts.lengths)[shown], lengths))
         slots = self.tensor(ranges(np.arange(len(shown)) * lengths.max(), lengths))
         words = text.new_zeros(len(shown) * lengths.max(), text.shape[1])
-        words = words.index_copy_(0, slots, text.index_select(0, rows)).unflatten(
-            0, (len(shown), -1)
-        )
+        words.index_copy_(0, slots, text.index_select(0, rows))
+        words = words.unflatten(0, (len(shown), -1))
         beta = attention.scores(terms, words).softmax(dim=2)  # (posts, words, 49)
         vectors = (beta @ projected).flatten(0, 1).index_select(0, slots).tanh()
         shares = (np.arange(lengths.max()) < lengths[:, None]) / lengths[:, None]

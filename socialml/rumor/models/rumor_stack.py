@@ -169,9 +169,8 @@ class RumorStack(TextModel, CountedModel):
                 self.keep("style_means", style.mean(axis=0))
                 self.keep("style_spreads", style.std(axis=0) + 1e-6)
             # Meaning is not centred: that would push known events apart, and so mislead the gate.
-            views["style"] = (style - self.kept_array("style_means")) / self.kept_array(
-                "style_spreads"
-            )
+            means, spreads = map(self.kept_array, ("style_means", "style_spreads"))
+            views["style"] = (style - means) / spreads
             views["meaning"] = meaning
         return {name: _unit_rows(view) for name, view in views.items()}
 

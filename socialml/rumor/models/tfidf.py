@@ -46,10 +46,6 @@ class Tfidf(TextModel, ScoredOnce):
     def _features(self, claims: Claims) -> sparse.csr_matrix:
         source, replies = self.vocabulary.source_and_replies(claims)
         if self.hparams["separate_idf"]:
-            source, replies = (
-                normalize(part @ sparse.diags(changes))
-                for part, changes in zip(
-                    (source, replies), self.kept_array("idf_changes"), strict=True
-                )
-            )
+            for_source, for_replies = map(sparse.diags, self.kept_array("idf_changes"))
+            source, replies = normalize(source @ for_source), normalize(replies @ for_replies)
         return sparse.hstack([self.hparams["source_weight"] * source, replies], format="csr")
