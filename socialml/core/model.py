@@ -112,6 +112,12 @@ class Model(LightningModule, ABC):
                 delattr(self, name)
         return super().load_state_dict(state_dict, strict, assign)
 
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """To resume a run of an earlier release, which kept less, take the rest from `fit_once`."""
+        if self.fitted:
+            kept = dict(self.named_buffers(recurse=False))
+            checkpoint["state_dict"] = kept | checkpoint["state_dict"]
+
     def prepare(self, data: Any) -> None:
         if not self.fitted:
             self.fit_once(data)

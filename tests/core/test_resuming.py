@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+import torch
 
 from socialml.core.callbacks import Epochs
 from socialml.core.config import compose_job
@@ -52,6 +53,16 @@ def test_a_resumed_run_repeats_exactly(tmp_path, monkeypatch, settings, crash):
     assert (rough.metrics, rough.best_epoch) == (calm.metrics, calm.best_epoch)
     assert losses(rough.folder) == losses(calm.folder)
     assert not (rough.folder / "last.ckpt").exists()
+
+
+def test_a_run_resumes_from_a_checkpoint_that_kept_less(tmp_path, monkeypatch):
+    calm, rough = (job_in(tmp_path / name, "trainer.max_epochs=2") for name in ("calm", "rough"))
+    expected = run(calm).metrics
+    begun = crash_after(1, rough, monkeypatch)
+    checkpoint = torch.load(rough.folder / "last.ckpt", weights_only=True)
+    del checkpoint["state_dict"]["log_lambda"]
+    torch.save(checkpoint, rough.folder / "last.ckpt")
+    assert (run(rough).metrics, begun) == (expected, [2])
 
 
 def test_another_jobs_checkpoint_is_not_resumed(tmp_path, monkeypatch):
