@@ -84,6 +84,11 @@ class Study:
                 variants.append(Variant(repeats, {name: parameters.get(name) for name in swept}))
         return sorted(variants, key=lambda variant: -variant.mean(self.part, self.headline))
 
+    @property
+    def is_like_for_like(self) -> bool:
+        """Whether every row was run on the same splits."""
+        return len({frozenset(run.fingerprint for run in v.runs) for v in self.variants}) == 1
+
 
 def studies(runs: Iterable[Run], part: str) -> list[Study]:
     def setting(run: Run) -> list[Any]:

@@ -12,6 +12,7 @@ from socialml.reporting.statistics import FEWEST_PAIRS, LEVEL, Comparison, Score
 
 PARTS = {"test": "Test", "val": "Validation"}
 ACRONYMS = {"auc": "AUC", "map": "MAP", "mrr": "MRR", "f1": "F1", "average_precision": "AP"}
+UNLIKE_SPLITS = "The rows were not all run on the same splits, so their means are not like for like"
 FOLDERS = re.compile(r"(?<!\S)/(?:[^\s/]+/)+")  # a table is for others, on other machines
 
 
@@ -103,12 +104,14 @@ def overview_tables(studies: list[Study], against: str | None = None) -> Iterato
             )
             for study in group
         }
+        unlike = ", ".join(study.data for study in group if not study.is_like_for_like)
         yield Table(
             title=f"{metric_heading(metric)} on {len(group)} data sets",
             caption=_caption(f"{PARTS[part]} {metric_heading(metric)} by data set", group[0]),
             columns={study.data: study.data for study in group},
             rows=_rows(labels, columns),
             against=against,
+            notes=[_sentence(UNLIKE_SPLITS, unlike)] if unlike else [],
             findings=[
                 Finding(text=f"{study.data}: {finding.text}", alarming=True)
                 for study in group
@@ -163,8 +166,8 @@ def _test_notes(study: Study, column: Mapping[int, Cell]) -> Iterator[str]:
         yield f"Too few pairs: a test needs {FEWEST_PAIRS} splits or seeds that both rows share."
     if any(each.p is None and each.pairs >= FEWEST_PAIRS for each in comparisons):
         yield "No variation: every pair differs by the same amount, which is one observation."
-    if len({frozenset(run.fingerprint for run in v.runs) for v in study.variants}) > 1:
-        yield "The rows were not all run on the same splits, so their means are not like for like."
+    if not study.is_like_for_like:
+        yield f"{UNLIKE_SPLITS}."
 
 
 def _run_notes(study: Study) -> Iterator[str]:

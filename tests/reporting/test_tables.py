@@ -80,6 +80,9 @@ def test_rows_on_different_splits_are_flagged(tmp_path):
     write_folds(tmp_path, "a", STRONG)
     write_folds(tmp_path, "b", WEAK[:3])
     assert any("not all run on the same splits" in note for note in only_table(tmp_path).notes)
+    write_run(tmp_path, "a", 0.6, data="pb")
+    [overview] = overview_tables(read_studies(tmp_path))
+    assert [note.endswith("not like for like (usair).") for note in overview.notes] == [True]
 
 
 def test_the_worst_audit_finding_is_shown(tmp_path):
