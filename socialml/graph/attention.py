@@ -83,6 +83,8 @@ class GraphAttention(nn.Module):
         total = _CompiledSum.apply if x.device.type == "cpu" else weighted_sum
         with products_in(torch.float32, x.device):  # a sum over many neighbours needs the digits
             mixed = total(x.float(), for_self.float(), for_neighbour.float(), around)
+        if np.diff(around.starts).max(initial=0) <= 1:  # as without a graph: all heads agree
+            return mixed[:, 0] @ self.weight.mean(0).T
         return torch.einsum("nhi,hwi->nw", mixed, self.weight) / len(self.weight)
 
     def _attend_with_dgl(self, x: Tensor, around: Neighbourhood) -> Tensor:

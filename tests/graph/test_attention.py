@@ -9,9 +9,9 @@ from socialml.graph.sparse import Graph
 NODES = np.array([3, 0, 29, 3, 7, 12])  # with a repeat, and node 29, which has no neighbour
 
 
-def outputs_and_gradients(engine, self_loops, compute=None):
+def outputs_and_gradients(engine, self_loops, compute=None, links=90):
     torch.manual_seed(0)
-    graph = Graph.from_edges(np.random.default_rng(0).integers(29, size=(90, 2)), 30)
+    graph = Graph.from_edges(np.random.default_rng(0).integers(29, size=(links, 2)), 30)
     layer = GraphAttention(6, 5, heads=3, engine=engine)
     x = (3 * torch.randn(30, 6)).requires_grad_()
     around = Neighbourhood.of(graph, NODES, self_loops)
@@ -36,10 +36,9 @@ def assert_same(first, second):
     torch.testing.assert_close(first, second, rtol=1e-4, atol=1e-4)
 
 
-def test_matches_the_dense_equations():
-    assert_same(
-        outputs_and_gradients("torch", True), outputs_and_gradients("torch", True, by_the_paper)
-    )
+@pytest.mark.parametrize("links", [90, 0])
+def test_matches_the_dense_equations(links):
+    assert_same(*(outputs_and_gradients("torch", True, way, links) for way in (None, by_the_paper)))
 
 
 @pytest.mark.parametrize("self_loops", [True, False])

@@ -99,10 +99,10 @@ class CrossEntropy(torch.autograd.Function):
         for start in range(0, queries, step):
             rows = slice(start, start + step)
             error = batch.rule_out_prefixes(torch.addmm(b, x[rows], w.T), rows).softmax(1)
-            targets = batch.targets[rows, None]
-            hit = error.gather(1, targets)
-            loss -= hit[:, 0].float().clamp(min=1e-30).log() @ share[rows]
-            error.scatter_(1, targets, hit - 1)
+            targets = torch.arange(len(error), device=error.device), batch.targets[rows]
+            hit = error[targets]
+            loss -= hit.float().clamp(min=1e-30).log() @ share[rows]
+            error[targets] = hit - 1  # `scatter_` would copy the block to float32 and back.
             d_states[rows] = error @ w * share[rows, None]
             d_weight += error.T @ shared_x[rows]
             d_bias += (shares[None, rows] @ error)[0]

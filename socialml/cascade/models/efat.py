@@ -21,6 +21,7 @@ from socialml.cascade.neural import NeuralCascadeModel, user_embedding
 from socialml.core.model import Dropout
 from socialml.graph.attention import Engine, GraphAttention
 from socialml.graph.sparse import Graph
+from socialml.nn.elu import elu
 
 
 class EFAT(NeuralCascadeModel):
@@ -75,7 +76,7 @@ class EFAT(NeuralCascadeModel):
     def encode(self, batch: Batch) -> Tensor:
         around = self.neighbourhood(batch)
         x = self.embedding(batch.tensor(around.sources))
-        x = nn.functional.elu(self.attention(x, around))  # (1) to (5)
+        x = elu(self.attention(x, around))  # (1) to (5)
         h_s = batch.at_queries(run_lstm(self.lstm, self.dropout(x), batch))  # (6) to (11)
         if self.external is None:
             return self.dropout(h_s)

@@ -13,6 +13,7 @@ from socialml.cascade.cascades import Cascades
 from socialml.cascade.data import CascadeData
 from socialml.cascade.neural import NeuralCascadeModel, user_embedding
 from socialml.core.model import Dropout
+from socialml.nn.elu import ELU
 
 _ABSENT = -6e4  # finite in float16 too, so that a user with nobody before them gets zeros
 
@@ -32,13 +33,13 @@ class HiDAN(NeuralCascadeModel):
         super().__init__(**shared)
         self.span, self.time_bins, self.bin_width = span, time_bins, bin_width
         self.embedding = user_embedding(self.users, embedding)
-        self.to_x = nn.Sequential(nn.Linear(embedding, width), nn.ELU())
+        self.to_x = nn.Sequential(nn.Linear(embedding, width), ELU())
         self.as_target = nn.Linear(width, width, bias=False)
         self.as_source = nn.Linear(width, width, bias=False)
         self.gate_x = nn.Linear(width, width)
         self.gate_d = nn.Linear(width, width, bias=False)
         self.decay = nn.Parameter(torch.zeros(time_bins, width))
-        self.features = nn.Sequential(nn.Linear(width, width), nn.ELU())
+        self.features = nn.Sequential(nn.Linear(width, width), ELU())
         self.influence = nn.Parameter(torch.randn(width) / width**0.5)
         self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(width, self.candidates)

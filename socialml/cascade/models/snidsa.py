@@ -13,6 +13,7 @@ from socialml.cascade.layers.recurrence import scan
 from socialml.cascade.neural import NeuralCascadeModel, user_embedding
 from socialml.core.model import Dropout
 from socialml.graph.attention import GraphAttention
+from socialml.nn.elu import elu
 
 
 class SNIDSA(NeuralCascadeModel):
@@ -34,7 +35,7 @@ class SNIDSA(NeuralCascadeModel):
         e = self.dropout(self.embedding(batch.users))
         x = e @ self.structure.weight[0].T
         around = self.neighbourhood(batch, self_loops=False)
-        s = nn.functional.elu(self.structure(self.embedding(batch.tensor(around.sources)), around))
+        s = elu(self.structure(self.embedding(batch.tensor(around.sources)), around))
         f, r = self.gates(torch.cat([e, s], 1)).sigmoid().chunk(2, 1)
         joined = torch.cat([x, s], 1)
         c = scan(f, (1 - f) * self.to_cell(joined), batch)
