@@ -82,8 +82,7 @@ class NeuralCascadeModel(CascadeModel):
         return logit_blocks(self.encode(batch), self.output.weight, self.output_bias())
 
     def counted_ranks(self, batch: Batch) -> Ranks | None:
-        has_own_scores = getattr(self.scores, "__func__", None) is not NeuralCascadeModel.scores
-        if has_own_scores or self.reads_history or self.device.type != "cpu":
+        if not self.has_scores_of(NeuralCascadeModel) or self.device.type != "cpu":
             return None
         states, weight = self.encode(batch.unanswered()), self.output.weight
         if (len(states), len(weight)) != (len(batch.queries), self.candidates):

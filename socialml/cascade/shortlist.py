@@ -5,7 +5,7 @@ Ranking an answer then costs the list and the prefix, however many users there a
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,11 +14,23 @@ from socialml.cascade.batch import Batch
 from socialml.cascade.metrics import UNRANKED
 from socialml.core.errors import InputError
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 
 class Shortlist(NamedTuple):
     users: Any  # [queries, slots] -1 in an empty slot; nobody twice in a row
     scores: Any  # [queries, slots]
     end: Any = None  # [queries] the end token's score, if it is scored
+
+    @classmethod
+    def of(cls, scores: "csr_array") -> "Shortlist":
+        """The cells that a sparse [queries, users] holds."""
+        counts = np.diff(scores.indptr)
+        filled = np.arange(counts.max()) < counts[:, None]
+        listed = cls(np.full(filled.shape, -1), np.zeros(filled.shape, np.float32))
+        listed.users[filled], listed.scores[filled] = scores.indices, scores.data
+        return listed
 
     def checked(self, width: int, score_eos: bool, queries: int, model: str) -> "Shortlist":
         """As NumPy arrays, with the end token in a slot of its own."""

@@ -35,6 +35,8 @@ from socialml.tables.dates import DateOrder
 if TYPE_CHECKING:
     import pandas as pd
 
+MANY_USERS = 10_000  # below this, scoring them all is quicker than loading a kernel that need not
+
 
 class CascadeModel(Model):
     """A model supplies `scores`, and `learn` for whatever it fits without gradients."""
@@ -254,8 +256,13 @@ class CascadeModel(Model):
         return self.candidates + len(batch.arrivals(self.users))
 
     def counted_ranks(self, batch: Batch) -> Ranks | None:
-        """The ranks that `scores` would give, where a base class has a quicker way to them."""
+        """The ranks that `scores` would give, where a class has a quicker way to them."""
         return None
+
+    def has_scores_of(self, model_class: type["CascadeModel"]) -> bool:
+        """Only then does that class's `counted_ranks` hold."""
+        same = getattr(self.scores, "__func__", None) is model_class.scores
+        return same and self.reads_history == model_class.reads_history
 
     def judge(self, batch: Batch) -> None:
         self._pass.judge(self.with_history(batch), self, self.metric)

@@ -1,4 +1,4 @@
-"""Ranks that are counted tile by tile are those of the whole scores."""
+"""Ranks that are counted by a quicker way are those of the whole scores."""
 
 import numpy as np
 import pytest
@@ -6,10 +6,11 @@ import torch
 
 import socialml
 from socialml.cascade.batch import Batch
-from socialml.cascade.layers import ranks
+from socialml.cascade.layers import ranks, sorted_runs
 from socialml.cascade.layers.softmax import tile_product
 from socialml.cascade.metrics import UNRANKED, ranks_of
 from tests.cascade.handmade import cascades_of, judged
+from tests.cascade.logs import fitted, repost_log
 
 
 def rounding_by_shape(states):
@@ -47,3 +48,31 @@ def test_a_network_gets_the_same_ranks_either_way_and_its_own_scores_count(setti
     assert judged(model, data).equals(counted)
     model.scores = lambda batch: (-block for block in scores(batch))
     assert not judged(model, data).equals(counted)
+
+
+@pytest.mark.parametrize("count", [1, 31, 32, 1024, 2500])
+def test_sorted_runs_count_as_a_pass_over_the_values_does(count):
+    rng = np.random.default_rng(count)
+    values = rng.integers(50, size=count) + 1e-7 * rng.integers(30, size=count)  # float32 ties some
+    firsts, shifts = np.append(rng.integers(count, size=99), count), rng.random(100)
+    bars = (rng.choice(values, 100) - shifts).astype(np.float32)
+    scores = (values - shifts[:, None]).astype(np.float32)
+    asked = np.arange(count) < firsts[:, None]
+    expected = [
+        (asked & compare(scores, bars[:, None])).sum(1) for compare in (np.greater, np.equal)
+    ]
+    assert np.array_equal(sorted_runs.SortedRuns(values).count(firsts, shifts, bars), expected)
+
+
+@pytest.mark.parametrize("split", ["live", "time", "random data.score_eos=true"])
+@pytest.mark.parametrize(
+    "name", ["popularity", "bigram", "recent model.memory=30", "recent model.memory=1e9"]
+)
+def test_a_floor_gets_the_same_ranks_among_many_users(name, split, monkeypatch):
+    name, *settings = f"{name} data.split={split}".split()
+    model, data = fitted(name, repost_log(cascades=200), *settings, "model.batch_size=4")
+    scored, found, counted = judged(model, data), [], model.counted_ranks
+    monkeypatch.setattr(f"{type(model).__module__}.MANY_USERS", 0)
+    model.counted_ranks = lambda batch: found.append(counted(batch)) or found[-1]
+    assert judged(model, data).equals(scored)
+    assert all(found) or (name == "recent" and split != "live")  # where an answer may be silent

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from socialml.cascade.batch import Batch
+from socialml.cascade.batch import Batch, rows_at_once
 from socialml.cascade.cascades import Cascades
 from socialml.cascade.data import CascadeData
-from socialml.cascade.task import CascadeModel
+from socialml.cascade.metrics import Ranks
+from socialml.cascade.shortlist import Shortlist, Unlisted
+from socialml.cascade.task import MANY_USERS, CascadeModel
 from socialml.core.state import check_indices
 
 
@@ -31,6 +34,25 @@ class Popularity(CascadeModel):
     def scores(self, batch: Batch) -> Iterator[Tensor]:
         for last_users in batch.at_queries(batch.users).split(self.block_rows):
             yield self.appearances.repeat(len(last_users), 1)
+
+    def counted_ranks(self, batch: Batch) -> Ranks | None:
+        if self.users < MANY_USERS or not self.has_scores_of(Popularity):
+            return None
+        nobody = csr_array((len(batch.queries), self.candidates), dtype=np.float32)
+        return self._ranks_with_leaders(nobody, batch)
+
+    def _ranks_with_leaders(self, leaders: csr_array, batch: Batch) -> Ranks:
+        """Those with a score in [queries, candidates] come first, and the rest by popularity."""
+        step, parts = rows_at_once(np.diff(leaders.indptr).max() + 1, torch.device("cpu")), []
+        for start in range(0, len(batch.queries), step):
+            rows = slice(start, start + step)
+            parts.append(self._by_popularity.ranks(Shortlist.of(leaders[rows]), batch, rows))
+        higher, tied = np.hstack(parts)
+        return batch.tensor(higher), batch.tensor(tied)
+
+    @cached_property
+    def _by_popularity(self) -> Unlisted:
+        return Unlisted(self.kept_array("appearances"))
 
 
 class Bigram(Popularity):
@@ -70,3 +92,10 @@ class Bigram(Popularity):
             block = tie_breaker.repeat(counts.shape[0], 1)
             cells = batch.tensor(counts.row), batch.tensor(counts.col)
             yield block.index_put_(cells, batch.tensor(counts.data), accumulate=True)
+
+    def counted_ranks(self, batch: Batch) -> Ranks | None:
+        if self.users < MANY_USERS or not self.has_scores_of(Bigram):
+            return None
+        leaders = self.followers[batch.cascades.users[batch.queries]]
+        leaders.data += self.tie_breaker[leaders.indices]
+        return self._ranks_with_leaders(leaders, batch)

@@ -17,13 +17,12 @@ from socialml.cascade.cascades import Cascades
 from socialml.cascade.data import CascadeData
 from socialml.cascade.durations import duration
 from socialml.cascade.history import History, Timeline
-from socialml.cascade.metrics import Ranking
-from socialml.cascade.task import CascadeModel
-from socialml.core.ragged import starts_of
+from socialml.cascade.layers.activity import NEVER, Activity, events_by_user
+from socialml.cascade.metrics import Ranking, Ranks
+from socialml.cascade.task import MANY_USERS, CascadeModel
 
 _MEMORIES = 4.0 ** np.arange(1, -10, -1)  # to choose among, in lengths of the training period
 _VALIDATION_QUERIES, _VALIDATION_SCORES = 5000, 10**8  # the most that a memory is tried on
-_NEVER = np.float32(-1e30)  # the log of no events
 
 
 class Recent(CascadeModel):
@@ -74,23 +73,28 @@ class Recent(CascadeModel):
     def scores(self, batch: Batch) -> Iterator[Tensor]:
         return (block for _, block in self._blocks(batch, self.memory))
 
+    def counted_ranks(self, batch: Batch) -> Ranks | None:
+        assert batch.history
+        is_large = self.block_width(batch) >= MANY_USERS
+        if not (is_large and self.has_scores_of(Recent)) or len(batch.history.fresh):
+            return None
+        found = _activity(batch.history.past, self.memory).ranks(batch)
+        return None if found is None else (batch.tensor(found[0]), batch.tensor(found[1]))
+
     def _blocks(self, batch: Batch, memory: float) -> Iterator[tuple[slice, Tensor]]:
         assert batch.history
         width = self.block_width(batch)
-        past, fresh = (
-            timeline.indexed(("recent", memory), partial(Activity, memory=memory))
-            for timeline in (batch.history.past, batch.history.fresh)
-        )
+        past, fresh = _activity(batch.history.past, memory), _activity(batch.history.fresh, memory)
         step = rows_at_once(width, self.device)
         for start in range(0, len(batch.queries), step):
             times = batch.now[start : start + step]
-            block = np.full((len(times), width), _NEVER, np.float32)
+            block = np.full((len(times), width), NEVER, np.float32)
             for row in np.argsort(times):
                 scores, now = block[row], times[row]
                 scores[past.users] = past.log_counts(now)
                 scores[fresh.users] = np.logaddexp(scores[fresh.users], fresh.log_counts(now))
                 # Users without an earlier event come last, by their share of the training events.
-                if len(silent := np.flatnonzero(scores[: self.users] <= _NEVER)):
+                if len(silent := np.flatnonzero(scores[: self.users] <= NEVER)):
                     lowest = (min(now, past.origin, fresh.origin) - now) / memory
                     scores[silent] = lowest + self.unlisted_order.scores[silent]
             yield slice(start, start + len(times)), batch.tensor(block)
@@ -104,44 +108,8 @@ class Recent(CascadeModel):
         ]
 
 
-class Activity:
-    """Every user's decayed count at any moment of a timeline.
-
-    All counts decay alike, so log Σ exp(t / memory) changes only at its user's own events. It is
-    worked out once for each event, and a moment is reached by applying or undoing those between.
-    """
-
-    def __init__(self, timeline: Timeline, memory: float) -> None:
-        self.timeline, self.memory = timeline, memory
-        self.origin = timeline.times[0] if len(timeline) else np.inf
-        by_user, users, starts = timeline.indexed("by user", _by_user)
-        self.slot = np.searchsorted(users, timeline.users)
-        is_dense = len(users) and users[-1] == len(users) - 1
-        self.users = slice(len(users)) if is_dense else users
-        totals = (timeline.times[by_user] - self.origin) / memory
-        for span in map(slice, starts[:-1].tolist(), starts[1:].tolist()):
-            np.logaddexp.accumulate(totals[span], out=totals[span])
-        previous = np.roll(totals, 1)
-        previous[starts[:-1]] = _NEVER
-        self.after, self.before = np.empty((2, len(timeline)))
-        self.after[by_user], self.before[by_user] = totals, previous
-        self.state, self.applied = totals[starts[1:] - 1], len(timeline)
-
-    def log_counts(self, now: float) -> np.ndarray:
-        """[self.users] from the events strictly before `now`."""
-        applied, wanted = self.applied, self.timeline.before(now)
-        if wanted > applied:
-            np.maximum.at(self.state, self.slot[applied:wanted], self.after[applied:wanted])
-        elif wanted < applied:
-            np.minimum.at(self.state, self.slot[wanted:applied], self.before[wanted:applied])
-        self.applied = wanted
-        return self.state - max(0, now - self.origin) / self.memory
-
-
-def _by_user(timeline: Timeline) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The events by user and then time, the users, and where each one's events start."""
-    users, counts = np.unique(timeline.users, return_counts=True)
-    return np.argsort(timeline.users, kind="stable"), users, starts_of(counts)
+def _activity(timeline: Timeline, memory: float) -> Activity:
+    return timeline.indexed(("recent", memory), partial(Activity, memory=memory))
 
 
 def _unindexed(batch: Batch) -> Batch:
@@ -153,7 +121,7 @@ def _unindexed(batch: Batch) -> Batch:
 def _activity_of(user: int, history: History, now: float) -> str:
     found = []
     for timeline in (history.past, history.fresh):
-        by_user, users, starts = timeline.indexed("by user", _by_user)
+        by_user, users, starts = events_by_user(timeline)
         first, last = (starts[np.searchsorted(users, user, side)] for side in ("left", "right"))
         found.append(timeline.times[by_user[first:last]])
     times = np.concatenate(found)
