@@ -17,9 +17,10 @@ INHERITED = {"batch_size", "learning_rate", "weight_decay", "max_epochs", "patie
 
 def check_typed(choice: Choice, typed: Iterable[str]) -> None:
     """Refuse at once what none of our classes takes. The rest is checked against the class."""
-    if not choice.is_ours:
-        return
     group = choice.group
+    typed = [key for key in typed if key.startswith(f"{group}.")]
+    if not (choice.is_ours and typed):
+        return
     alike = [keys for keys in catalog.entries(group).values() if choice.task in tasks_of(keys)]
     known = {f"{group}.{key}" for keys in alike for key in _dotted(keys)} | {f"{group}.name"}
     known |= {f"model.{key}" for key in INHERITED}
@@ -29,7 +30,7 @@ def check_typed(choice: Choice, typed: Iterable[str]) -> None:
             each.removeprefix(f"{parent}.") for each in known if each.startswith(parent + ".")
         }
         is_listed = siblings and not key.startswith(("data.model_settings", "data.files"))
-        if key.startswith(f"{group}.") and is_listed and key not in known:
+        if is_listed and key not in known:
             own = siblings if parent != group else choice.settings.keys() - {last}
             raise InputError(f"there is no setting {key}.{did_you_mean(last, own)}")
 
@@ -57,6 +58,8 @@ def give_model_settings(
     for each, keys in files.items():
         given = {key: value for key, value in given.items() if key not in keys}
         given |= offered.get(each, {})
+    if not given:
+        return
     composed: Any = OmegaConf.to_container(model)
     as_written: Any = OmegaConf.to_container(OmegaConf.create(catalog.merged(files)))
     for key, value in given.items():

@@ -7,7 +7,7 @@ from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from omegaconf import DictConfig
+from omegaconf import MISSING, DictConfig
 
 from socialml.config.hydra_private import record_overrides, set_values
 
@@ -27,7 +27,8 @@ class SweepLoader:
             return self.loader.load_sweep_config(master, overrides)  # then their order matters
         if files not in self.composed:
             self.composed[files] = config = self.loader.load_sweep_config(master, list(files))
-            config.hydra.sweeper = None  # Hydra copies each job's config several times
+            # Hydra copies each job's config several times, and no job reads these.
+            config.hydra.sweeper = config.hydra.help = config.hydra.hydra_help = MISSING
         config = deepcopy(self.composed[files])
         set_values(config, [_parsed(line) for line in overrides if line not in files])
         record_overrides(config, list(map(_parsed, overrides)))

@@ -1,8 +1,14 @@
-"""Keep the garbage collector away from a command's imports."""
+"""Keep the garbage collector away from a command's imports, and from a sweep's small jobs."""
 
 import gc
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+
+_NEW_OBJECTS = 20_000  # between two collections; Python's 700 cost a small job a tenth of its time
+_LONG_JOB = 0.5  # seconds
 
 
 @cache
@@ -20,3 +26,15 @@ def import_for_good(*modules: str) -> None:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def collecting_after_long_jobs() -> Iterator[None]:
+    """And rarely otherwise. A model and its Trainer form a cycle, which holds the job's weights."""
+    gc.set_threshold(_NEW_OBJECTS)
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        if time.perf_counter() - started > _LONG_JOB:
+            gc.collect()

@@ -21,7 +21,7 @@ from socialml.core.command import cause_of, exit_on_error, interruption, writing
 from socialml.core.errors import InputError
 from socialml.core.measures import Measure
 from socialml.engine.ownership import record_failure
-from socialml.engine.startup import import_for_good
+from socialml.engine.startup import collecting_after_long_jobs, import_for_good
 
 RESUMING = "To resume, repeat the command"
 
@@ -57,9 +57,12 @@ def run_job(cfg: DictConfig) -> tuple[float, Measure, str] | None:
             job = replace(job, folder=job.folder / job.name)
 
         import_for_good("socialml.engine.training")
+        from socialml.core.lightning_private import find_plugins_once
         from socialml.engine.training import run
 
-        result = run(job)
+        find_plugins_once()
+        with collecting_after_long_jobs():
+            result = run(job)
     except Exception as error:
         headline = cause_of(error).strip().partition("\n")[0]
         kept = job and record_failure(job.folder, headline)

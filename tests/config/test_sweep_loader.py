@@ -23,7 +23,7 @@ JOBS = [
 
 def as_plain(config):
     plain = OmegaConf.to_container(config)
-    return plain | {"hydra": plain["hydra"] | {"sweeper": None}}
+    return plain | {"hydra": plain["hydra"] | dict.fromkeys(["sweeper", "help", "hydra_help"])}
 
 
 def test_each_job_s_config_is_hydra_s_own():

@@ -5,12 +5,13 @@ import signal
 
 import pytest
 import torch
+from lightning_fabric.utilities import registry
 from pytorch_lightning import Trainer
 
 import socialml
 from socialml import InputError
 from socialml.config.composing import compose_job
-from socialml.core.lightning_private import attached_trainer
+from socialml.core.lightning_private import attached_trainer, find_plugins_once
 from socialml.engine import devices
 from socialml.engine.callbacks import Epochs
 from socialml.engine.run_folder import read_curves
@@ -99,6 +100,15 @@ def test_what_we_use_of_lightning_in_private():
     assert attached_trainer(model) is None
     model.trainer = trainer = Trainer(accelerator="cpu", logger=False)
     assert attached_trainer(model) is trainer
+
+
+def test_the_trainers_of_a_sweep_look_for_plugins_once(monkeypatch):
+    searches = []
+    monkeypatch.setattr(registry, "entry_points", lambda group: searches.append(group) or [])
+    find_plugins_once.__wrapped__()
+    for _ in range(2):
+        Trainer(accelerator="cpu", logger=False)
+    assert len(searches) == 1
 
 
 @pytest.mark.parametrize("shortcut", ["fast_dev_run=true", "limit_val_batches=1"])
