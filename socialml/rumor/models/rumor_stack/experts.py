@@ -32,6 +32,8 @@ class Regression:
     def fit(cls, kernel: np.ndarray, targets: np.ndarray, noise: np.ndarray) -> Self:
         """The kernel is overwritten."""
         kernel[np.diag_indices(len(noise))] += noise
+        for row in range(len(kernel)):  # Exactly symmetric, it is inverted in half the time.
+            kernel[row, row:] = kernel[row:, row]
         inverse = linalg.inv(kernel.T, overwrite_a=True, check_finite=False).T
         return cls(targets, inverse, inverse @ targets)
 
