@@ -2,9 +2,11 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
+from torchvision.models import DenseNet
 
 import socialml
 from socialml.link.models.densenet_lp.model import DenseNetLP
+from socialml.link.models.densenet_lp.network import MatrixDenseNet
 from tests.link.graphs import QUICK
 
 NETWORK = nx.gnm_random_graph(200, 4000, seed=0)  # 3,400 training links
@@ -50,3 +52,12 @@ def test_vectors_are_shared_by_exactly_the_runs_that_would_fit_the_same(monkeypa
     model, data = prepared("densenet_lp")
     assert (OwnVectors(**model.hparams).stored_vectors(data.visible["train"]) == 1).all()
     assert len(list(tmp_path.rglob("*.npy"))) == 9
+
+
+@pytest.mark.parametrize("pooling", ["average", "max"])
+def test_the_network_computes_what_torchvisions_does(pooling):
+    torch.manual_seed(0)
+    network, images = MatrixDenseNet(2, 4, [2, 1, 3], pooling), torch.randint(2, (5, 32, 32, 2))
+    network(images)  # so that the running statistics are not the identity
+    expected = DenseNet.forward(network.eval(), images.permute(0, 3, 1, 2).float()).squeeze(1)
+    torch.testing.assert_close(network(images), expected)

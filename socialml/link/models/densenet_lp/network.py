@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.models import DenseNet
 
+from socialml.nn.norm_relu import norm_relu
 from socialml.nn.precision import fast_dtype, products_in
 
 
@@ -22,4 +23,18 @@ class MatrixDenseNet(DenseNet):
         """[pairs, k, k, channels] → logits [pairs]"""
         dtype = fast_dtype(images.device) if self.training else torch.float32
         with products_in(dtype, images.device):
-            return super().forward(images.permute(0, 3, 1, 2).to(dtype)).squeeze(1)
+            maps = self._feature_maps(images.permute(0, 3, 1, 2).to(dtype))
+            return self.classifier(maps.mean((2, 3))).squeeze(1)
+
+    def _feature_maps(self, x: Tensor) -> Tensor:
+        """torchvision's layers, with each normalisation and its ReLU as one."""
+        layers = self.features
+        x = layers.pool0(norm_relu(layers.norm0, layers.conv0(x)))
+        for name, part in layers.named_children():
+            if name.startswith("denseblock"):
+                for layer in part.values():
+                    narrow = layer.conv1(norm_relu(layer.norm1, x))
+                    x = torch.cat([x, layer.conv2(norm_relu(layer.norm2, narrow))], 1)
+            elif name.startswith("transition"):  # A mean and a 1×1 convolution commute.
+                x = part.conv(part.pool(norm_relu(part.norm, x)))
+        return norm_relu(layers.norm5, x)
