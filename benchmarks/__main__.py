@@ -10,7 +10,7 @@ from benchmarks.records import Record, hardware
 from benchmarks.sections import run_section, sections
 from socialml.config import catalog
 
-OF_MODELS = ("stages.models", "stages.proof")
+OF_MODELS = ("stages.models", "stages.proof", "stages.interfaces")
 
 
 def main() -> None:

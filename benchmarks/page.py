@@ -15,6 +15,7 @@ TABLE = re.compile(r"(<!-- (?!end )([\w. ]+) -->\n).*?(<!-- end -->)", re.DOTALL
 HEADLINES = {
     "stages.startup": r"^`(import|run model|predict|report)|sweep",
     "stages.proof": r"costliest",
+    "stages.interfaces": r"^`(cascade_ranker|cascade_size|link_booster|rumor_stack)`",
     "cascade.peers": r"as fast as",
     "link.peers": r"^cn|igraph|fastnode2vec|LightGBM",
     "rumor.peers": r"^\w+: .* as fast as",
@@ -67,8 +68,9 @@ def _by_stage(rows: Sequence[Row]) -> list[dict[str, str]]:
     for name in dict.fromkeys(row.name for row in rows):
         stages, line = [row for row in rows if row.name == name], {"": name}
         for row in stages:
-            wanted = cells(row)["Target"]
-            line[row.stage] = duration(row.seconds) + (f" ({wanted})" if wanted else "")
+            ratio = f"{row.ratio:.1f}×" if row.ratio else ""
+            asides = "; ".join(filter(None, [ratio, cells(row)["Target"]]))
+            line[row.stage] = duration(row.seconds) + (f" ({asides})" if asides else "")
         highest = max(stages, key=lambda row: row.gigabytes or 0)
         lines.append(line | {"Memory": cells(highest)["Memory"]})
     return lines

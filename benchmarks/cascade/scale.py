@@ -22,6 +22,7 @@ from socialml.engine.run_folder import RESULT, read_curves
 TARGETS = {
     "reading": Target(max_ratio=12),
     "an epoch": Target(seconds=300, gigabytes=6, max_ratio=12),
+    "final evaluation": Target(seconds=100),
 }
 
 

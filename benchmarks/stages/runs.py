@@ -50,8 +50,7 @@ class Run:
 @contextmanager
 def warmed_up(model: str, queries: int = 1) -> Iterator[Run]:
     """The run to time, with its files written and its kernels compiled."""
-    import_for_good("socialml.engine.training")
-    torch.optim.SGD([torch.zeros(1)])  # the first optimiser imports much more of torch
+    import_as_a_run_does()
     generate, count, unit = INPUTS[catalog.entries("model")[model]["task"]]
     small, usual = SMALLER.get(model, (SMALL, USUAL))
     with tempfile.TemporaryDirectory() as temporary:
@@ -71,6 +70,11 @@ def warmed_up(model: str, queries: int = 1) -> Iterator[Run]:
         small_runs = [written(f"small-{seed}", small, seed) for seed in range(queries)]
         forked(_warm_up, small_runs[0])
         yield replace(written("usual", usual), queries=[run.queries[0] for run in small_runs])
+
+
+def import_as_a_run_does() -> None:
+    import_for_good("socialml.engine.training")
+    torch.optim.SGD([torch.zeros(1)])  # the first optimiser imports much more of torch
 
 
 def forked(work: Callable[..., Any], *arguments: Any) -> Measured:

@@ -37,4 +37,5 @@ def rows() -> Iterator[Row]:
         sweep = command("socialml.run", "-m", *grid, f"hydra.sweep.dir={folder / 'sweep'}")
         jobs = len(HEURISTICS) * SPLITS
         yield row(f"A sweep of {jobs} heuristic jobs on `usair`", sweep)
-        yield Row("Each further job of that sweep", (sweep.seconds - run.seconds) / (jobs - 1))
+        further = (sweep.seconds - run.seconds) / (jobs - 1)
+        yield Row("Each further job of that sweep", further, target=Target(seconds=0.05))
