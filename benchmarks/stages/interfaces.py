@@ -1,13 +1,15 @@
 """Each feature through Python, the command and a sweep, at two sizes a factor of ten apart.
 
-Each is timed in a fresh fork, without the imports. A network trains for one epoch, and a sweep's
-time is the mean of its two jobs.
+Each is timed in a fresh fork, with Lightning and socialml imported. A network trains for one
+epoch, and a sweep's time is the mean of its two jobs.
 """
 
+import pkgutil
 import runpy
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 
 import socialml
@@ -21,6 +23,7 @@ Seconds = dict[str, dict[str, float]]  # by what was done, and through which int
 
 def rows(models: Sequence[str] = ()) -> Iterator[Row]:
     import_as_a_run_does()
+    _import_the_package()
     for feature in FEATURES:
         if models and feature.model not in models:
             continue
@@ -30,6 +33,13 @@ def rows(models: Sequence[str] = ()) -> Iterator[Row]:
             for interface, seconds in times.items():
                 ratio, target = seconds / small[deed][interface], Target(max_ratio=12)
                 yield Row(name, seconds, None, ratio, "a tenth's time", target, interface)
+
+
+def _import_the_package() -> None:
+    """Or its lazy imports would be a fixed cost, which flatters the ratio of the two sizes."""
+    for found in pkgutil.walk_packages(socialml.__path__, "socialml."):
+        if found.name.count(".") > 1:  # The others are commands.
+            import_module(found.name)
 
 
 def _seconds(feature: Feature, count: int) -> Seconds:

@@ -1,6 +1,6 @@
 """Synthetic files of each kind that users bring. A writer returns the overrides that read it.
 
-Each also leaves `NEW` in the folder: a tenth as many rows, to predict from.
+Those that a prediction follows leave `NEW` in the folder, with a tenth as many rows.
 """
 
 from pathlib import Path
@@ -17,10 +17,11 @@ _SEED = 7  # which no other section uses
 
 
 def events(folder: Path, count: int) -> list[str]:
-    overrides = cascades.write(folder, count / cascades.USERS / cascades.EVENTS_PER_USER, _SEED)
+    scale = 1.1 * count / cascades.USERS / cascades.EVENTS_PER_USER
+    overrides = cascades.write(folder, scale, _SEED)
     log = pd.read_csv(folder / "events.csv").sort_values("time")
-    log.iloc[: -count // 11].to_csv(folder / "events.csv", index=False)
-    log.iloc[-count // 11 :].to_csv(folder / NEW, index=False)
+    log.iloc[:count].to_csv(folder / "events.csv", index=False)
+    log.iloc[count:].to_csv(folder / NEW, index=False)
     return overrides
 
 

@@ -35,7 +35,7 @@ from socialml.tables.dates import DateOrder
 if TYPE_CHECKING:
     import pandas as pd
 
-MANY_USERS = 10_000  # below this, scoring them all is quicker than loading a kernel that need not
+MANY_USERS = 10_000  # with fewer, scoring them all takes less time than loading a compiled kernel
 
 
 class CascadeModel(Model):
@@ -259,8 +259,8 @@ class CascadeModel(Model):
         """The ranks that `scores` would give, where a class has a quicker way to them."""
         return None
 
-    def has_scores_of(self, model_class: type["CascadeModel"]) -> bool:
-        """Only then does that class's `counted_ranks` hold."""
+    def has_scores_of(self, model_class: Any) -> bool:
+        """Whether `scores` is still that class's own, which its `counted_ranks` assumes."""
         same = getattr(self.scores, "__func__", None) is model_class.scores
         return same and self.reads_history == model_class.reads_history
 

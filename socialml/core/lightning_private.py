@@ -14,4 +14,4 @@ def attached_trainer(model: LightningModule) -> Trainer | None:
 @cache
 def find_plugins_once() -> None:
     """Or each new Trainer would read every installed package's entry points."""
-    registry.entry_points = cache(registry.entry_points)
+    registry.entry_points = cache(registry.entry_points)  # type: ignore[assignment]

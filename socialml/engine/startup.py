@@ -30,7 +30,10 @@ def import_for_good(*modules: str) -> None:
 
 @contextmanager
 def collecting_after_long_jobs() -> Iterator[None]:
-    """And rarely otherwise. A model and its Trainer form a cycle, which holds the job's weights."""
+    """A model and its Trainer form a cycle, so only the collector frees a job's weights.
+
+    Its own rounds become rare, for the rest of the process.
+    """
     gc.set_threshold(_NEW_OBJECTS)
     started = time.perf_counter()
     try:

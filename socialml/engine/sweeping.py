@@ -24,6 +24,7 @@ from socialml.engine.ownership import record_failure
 from socialml.engine.startup import collecting_after_long_jobs, import_for_good
 
 RESUMING = "To resume, repeat the command"
+Score = tuple[float, Measure, str]
 
 
 def launch(arguments: Sequence[str]) -> None:
@@ -35,7 +36,7 @@ def launch(arguments: Sequence[str]) -> None:
         hydra.main(config_path=None, config_name=PRIMARY, version_base="1.3")(run_job)()
 
 
-def run_job(cfg: DictConfig) -> tuple[float, Measure, str] | None:
+def run_job(cfg: DictConfig) -> Score | None:
     """In a sweep, returns the validation metric by which a search chooses, and its split."""
     node = HydraConfig.get()
     folder = Path(node.runtime.output_dir)
@@ -45,8 +46,19 @@ def run_job(cfg: DictConfig) -> tuple[float, Measure, str] | None:
             _single(cfg, folder)
         return None
 
+    with collecting_after_long_jobs():
+        outcome = _in_sweep(cfg, folder)
+    if isinstance(outcome, str):
+        # Unlike the original, this can travel back from another process, and holds no model.
+        raise InputError(outcome)
+    return outcome
+
+
+def _in_sweep(cfg: DictConfig, folder: Path) -> Score | str:
+    """The job's score, or the first line of its failure."""
     from socialml.core.progress import say
 
+    node = HydraConfig.get()
     shown = (plain(line) for line in node.overrides.task if not line.startswith("+origin="))
     say(f"\n[{node.job.num + 1}] {' '.join(shown)}")
     job = None
@@ -61,16 +73,14 @@ def run_job(cfg: DictConfig) -> tuple[float, Measure, str] | None:
         from socialml.engine.training import run
 
         find_plugins_once()
-        with collecting_after_long_jobs():
-            result = run(job)
+        result = run(job)
     except Exception as error:
         headline = cause_of(error).strip().partition("\n")[0]
         kept = job and record_failure(job.folder, headline)
         where = f"\nThe traceback is in {kept}" if kept else f"\n{traceback.format_exc()}"
         expected = isinstance(error, InputError | OSError)
         say(f"[{node.job.num + 1}] FAILED: {cause_of(error)}{'' if expected else where}")
-        # Whatever was raised, this can travel back from another process.
-        raise InputError(headline) from None
+        return headline
     from socialml.engine.terminal import sweep_line
 
     with writing_results():

@@ -19,7 +19,8 @@ _PIXELS_A_ROW = 16  # so that the inner loops are long, however few the channels
 def norm_relu(norm: nn.Module, x: Tensor) -> Tensor:
     """x: [images, channels, height, width]"""
     is_quick = x.is_cpu and x.dtype == torch.bfloat16 and x.numel() > x.shape[1]
-    if not (is_quick and norm.training and type(norm) is nn.BatchNorm2d):
+    is_plain = type(norm) is nn.BatchNorm2d and norm.affine and norm.track_running_stats
+    if not (is_quick and is_plain and norm.training and norm.momentum is not None):
         return norm(x).relu_()
     return _NormReLU.apply(x, norm.weight, norm.bias, norm)
 

@@ -30,10 +30,10 @@ class HandmadeData(CascadeData):
         return self.records, self.given_graph
 
 
-def judged(model, data, part="test"):
+def judged(model, data, part="test", batches=2):
     """The examples of one pass, without a Trainer."""
     model.eval().on_test_epoch_start()
     with torch.no_grad():
-        for indices in np.array_split(np.arange(data.size(part)), min(2, data.size(part))):
+        for indices in np.array_split(np.arange(data.size(part)), min(batches, data.size(part))):
             model.judge(data.collate(part, indices))
     return model.examples()

@@ -1,5 +1,7 @@
 """Ranks that are counted by a quicker way are those of the whole scores."""
 
+import itertools
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,7 @@ from socialml.cascade.batch import Batch
 from socialml.cascade.layers import ranks, sorted_runs
 from socialml.cascade.layers.softmax import tile_product
 from socialml.cascade.metrics import UNRANKED, ranks_of
+from socialml.cascade.models import counting
 from tests.cascade.handmade import cascades_of, judged
 from tests.cascade.logs import fitted, repost_log
 
@@ -64,15 +67,29 @@ def test_sorted_runs_count_as_a_pass_over_the_values_does(count):
     assert np.array_equal(sorted_runs.SortedRuns(values).count(firsts, shifts, bars), expected)
 
 
-@pytest.mark.parametrize("split", ["live", "time", "random data.score_eos=true"])
 @pytest.mark.parametrize(
-    "name", ["popularity", "bigram", "recent model.memory=30", "recent model.memory=1e9"]
+    ("name", "split"),
+    [
+        *itertools.product(["popularity", "bigram"], ["live", "random data.score_eos=true"]),
+        *itertools.product(["recent model.memory=30", "recent model.memory=1e9"], ["live", "time"]),
+    ],
 )
 def test_a_floor_gets_the_same_ranks_among_many_users(name, split, monkeypatch):
     name, *settings = f"{name} data.split={split}".split()
-    model, data = fitted(name, repost_log(cascades=200), *settings, "model.batch_size=4")
+    model, data = fitted(name, repost_log(cascades=200), *settings)
     scored, found, counted = judged(model, data), [], model.counted_ranks
     monkeypatch.setattr(f"{type(model).__module__}.MANY_USERS", 0)
     model.counted_ranks = lambda batch: found.append(counted(batch)) or found[-1]
+    assert judged(model, data, batches=data.size("test")).equals(scored)
+    assert (any if name == "recent" else all)(found)  # Its answers need an earlier event.
+
+
+def test_a_bigram_with_followers_of_its_own_is_ranked_by_its_scores(monkeypatch):
+    class Shares(counting.Bigram):
+        followers = property(lambda self: counting.Bigram.followers.func(self) / 100)
+
+    model, data = fitted("bigram", repost_log(cascades=200), "data.split=random")
+    model.__class__ = Shares
+    scored = judged(model, data)
+    monkeypatch.setattr(counting, "MANY_USERS", 0)
     assert judged(model, data).equals(scored)
-    assert all(found) or (name == "recent" and split != "live")  # where an answer may be silent

@@ -1,23 +1,34 @@
 import gc
+import sys
 import weakref
 
 import pytest
 
-from socialml.engine import startup
+from socialml.core.errors import InputError
+from socialml.engine import startup, sweeping, training
 
 
-class Cycle:
+class Weights:
     def __init__(self):
-        self.itself = self
+        self.cycle = self
 
 
-def test_a_long_job_s_garbage_is_freed_before_the_next_even_if_it_fails(monkeypatch):
-    monkeypatch.setattr(startup, "_LONG_JOB", -1)
-    monkeypatch.setattr(gc, "set_threshold", lambda count: None)
-    with pytest.raises(MemoryError), startup.collecting_after_long_jobs():
-        held = Cycle()
-        gc.collect()  # It is old now, as a trained model is.
-        left = weakref.ref(held)
-        del held
+def test_a_failed_job_s_weights_are_freed_before_the_next_job(tmp_path, monkeypatch):
+    earlier, alive = [], []
+
+    def run_out_of_memory(job):
+        alive.extend(each() is not None for each in earlier)
+        weights = Weights()
+        earlier.append(weakref.ref(weights))
+        gc.collect()  # They are old now, as a trained model is.
         raise MemoryError
-    assert left() is None
+
+    monkeypatch.setattr(training, "run", run_out_of_memory)
+    monkeypatch.setattr(startup, "_LONG_JOB", -1)
+    monkeypatch.setattr(sweeping, "import_for_good", lambda module: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda count: None)
+    monkeypatch.setattr(sys, "argv", ["run"])
+    monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
+    with pytest.raises(InputError, match="2 of 2 jobs failed"):
+        sweeping.launch(["-m", "model=bigram", "seed=0,1", f"hydra.sweep.dir={tmp_path}"])
+    assert alive == [False]

@@ -26,6 +26,14 @@ def test_values_gradients_and_statistics_are_torchs_in_float32_rounded(shape, la
     torch.testing.assert_close(step(norm_relu, norm, x, d_y), expected, rtol=2**-8, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    "setting", [{"momentum": None}, {"affine": False}, {"track_running_stats": False}]
+)
+def test_other_kinds_of_batch_norm_work_as_in_torch(setting):  # The first is weight averaging's.
+    x, norm = torch.randn(2, 3, 4, 4).bfloat16(), nn.BatchNorm2d(3, **setting)
+    assert norm_relu(copy.deepcopy(norm), x).equal(norm(x).relu())
+
+
 def test_evaluation_reads_the_running_statistics():
     x, norm = torch.randn(2, 3, 4, 4).bfloat16() + 1, nn.BatchNorm2d(3).eval()
     assert norm_relu(norm, x).equal(norm(x).relu())

@@ -234,3 +234,11 @@ def test_a_sample_of_the_claims_keeps_the_rare_class():
     model, data = fitted("rumor_stack", posts, "model.max_claims=20", "data.split=time")
     rumors = data.parts["train"].labels.sum()
     assert np.bincount(model.kept_array("known_labels")).tolist() == [20 - rumors, rumors]
+
+
+def test_a_kernel_that_rounding_left_indefinite_is_still_inverted():
+    half = np.random.default_rng(0).normal(size=(60, 60))
+    kernel = half + half.T + 8 * np.eye(60)
+    fit = experts.Regression.fit(kernel.copy(), np.ones((60, 2)), np.zeros(60))
+    assert np.linalg.eigvalsh(kernel)[0] < 0
+    np.testing.assert_allclose(fit.inverse @ kernel, np.eye(60), atol=1e-9)

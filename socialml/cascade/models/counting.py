@@ -94,7 +94,8 @@ class Bigram(Popularity):
             yield block.index_put_(cells, batch.tensor(counts.data), accumulate=True)
 
     def counted_ranks(self, batch: Batch) -> Ranks | None:
-        if self.users < MANY_USERS or not self.has_scores_of(Bigram):
+        # A subclass's `followers` may not be counts, which always outweigh the tie-breaker.
+        if self.users < MANY_USERS or type(self) is not Bigram or not self.has_scores_of(Bigram):
             return None
         leaders = self.followers[batch.cascades.users[batch.queries]]
         leaders.data += self.tie_breaker[leaders.indices]

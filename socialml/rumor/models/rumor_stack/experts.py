@@ -34,7 +34,8 @@ class Regression:
         kernel[np.diag_indices(len(noise))] += noise
         for row in range(len(kernel)):  # Exactly symmetric, it is inverted in half the time.
             kernel[row, row:] = kernel[row:, row]
-        inverse = linalg.inv(kernel.T, overwrite_a=True, check_finite=False).T
+        # In place, SciPy 1.17 crashes if rounding has left the matrix indefinite.
+        inverse = linalg.inv(kernel.T, check_finite=False).T
         return cls(targets, inverse, inverse @ targets)
 
     def held_out(self, groups: np.ndarray) -> np.ndarray:
