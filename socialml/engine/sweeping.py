@@ -16,6 +16,7 @@ from omegaconf import DictConfig
 
 from socialml.config.composing import PRIMARY, make_job, offer_configs
 from socialml.config.errors import config_errors
+from socialml.config.hydra_private import copy_configs_quickly
 from socialml.config.overrides import for_hydra, plain
 from socialml.core.command import cause_of, exit_on_error, interruption, writing_results
 from socialml.core.errors import InputError
@@ -31,6 +32,7 @@ def launch(arguments: Sequence[str]) -> None:
     """Run the job or the sweep of these command-line arguments."""
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and we choose the wording
     offer_configs()
+    copy_configs_quickly()
     with config_errors():
         sys.argv[1:] = for_hydra(arguments)
         hydra.main(config_path=None, config_name=PRIMARY, version_base="1.3")(run_job)()

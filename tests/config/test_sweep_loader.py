@@ -1,5 +1,6 @@
 """Composing once gives each job what Hydra would, and users' YAML files come before ours."""
 
+import copy
 import pickle
 
 import pytest
@@ -7,9 +8,11 @@ from hydra import compose
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
+from omegaconf.base import Metadata
 
 from socialml.config import catalog
 from socialml.config.composing import PRIMARY, compose_job, composer, search_path
+from socialml.config.hydra_private import copy_configs_quickly
 from socialml.config.sweep_loader import SweepLoader
 
 JOBS = [
@@ -38,6 +41,20 @@ def test_each_job_s_config_is_hydra_s_own():
             ours.load_sweep_config(master, ["model=cn", "data=usair", "model.nothing=1"])
     assert len(ours.composed) == 2
     assert not pickle.loads(pickle.dumps(ours)).composed
+
+
+def test_a_quick_copy_is_omegaconf_s_own_and_shares_nothing_that_changes(monkeypatch):
+    monkeypatch.delattr(Metadata, "__deepcopy__", raising=False)
+    with composer():
+        config = compose(PRIMARY, return_hydra_config=True)
+    folder = config.hydra.run.dir  # which caches the time
+    expected = vars(copy.deepcopy(config)._metadata)
+    copy_configs_quickly()
+    twin = copy.deepcopy(config)
+    assert vars(twin._metadata) == expected and twin.hydra.run.dir == folder
+    assert OmegaConf.to_container(twin) == OmegaConf.to_container(config)
+    shared = [key for key, v in vars(twin._metadata).items() if v is vars(config._metadata)[key]]
+    assert not any(isinstance(expected[key], dict | list | set) for key in shared)
 
 
 def test_a_user_s_yaml_wins_over_ours_of_its_name(tmp_path):

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from socialml.core.blas import one_blas_thread
 from socialml.core.state import check_shapes
 from socialml.rumor.claims import Claims
 from socialml.rumor.data import RumorData
 from socialml.rumor.task import RumorModel
 
 
+@one_blas_thread()
 def fit_linear(
     model: RumorModel, classifier: Any, features: Any, train: Claims, data: RumorData
 ) -> None:

@@ -17,6 +17,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from socialml.core.blas import one_blas_thread
 from socialml.core.errors import InputError
 from socialml.core.state import check_indices, check_shapes
 from socialml.rumor.claims import Claims
@@ -69,6 +70,7 @@ class EncoderProbe(ScoredOnce):
         fit_linear(self, _regression(inverse_penalty), features, train, data)
         self._chosen = {"layers": layers, "inverse_penalty": inverse_penalty}
 
+    @one_blas_thread()
     def _choose(self, vectors: np.ndarray, labels: np.ndarray, folds: Folds) -> tuple[str, float]:
         layers = [self.layers] if self.layers else list(LAYERS)
         penalties = [self.inverse_penalty] if self.inverse_penalty else INVERSE_PENALTIES

@@ -12,6 +12,7 @@ Trees: Ke et al., "LightGBM: A Highly Efficient Gradient Boosting Decision Tree"
 """
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -19,6 +20,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from socialml.core.blas import one_blas_thread
 from socialml.core.errors import InputError
 from socialml.graph.sparse import Graph
 from socialml.graph.spreading import FULL_WORK
@@ -48,6 +50,9 @@ def walk_work_for(graph: Graph) -> int:
     enough = min(max(4 * (2 * graph.links // graph.nodes) ** 2, LEAST_WORK), FULL_WORK)
     mean_second_step = (graph.degrees.astype(float) ** 2).mean()
     return FULL_WORK if graph.links <= LARGE_GRAPH and mean_second_step <= enough else enough
+
+
+FEW_NODES = 2_000  # in such a graph the lessons are many, and their matrices small
 
 
 class LinkBooster(LinkModel):
@@ -126,7 +131,8 @@ class LinkBooster(LinkModel):
         if self.hparams["walk_work"] is None:
             self.hparams["walk_work"] = walk_work_for(graph)
         self.recipe = Recipe.of(graph, self._repeats)
-        taught = Taught(*map(np.concatenate, zip(*self.lessons(graph), strict=True)))
+        with one_blas_thread() if graph.nodes < FEW_NODES else nullcontext():
+            taught = Taught(*map(np.concatenate, zip(*self.lessons(graph), strict=True)))
         if self.recipe != Recipe():
             self.keep_json("recipe_json", self.recipe._asdict())
         self.keep_json(
