@@ -14,6 +14,7 @@ from socialml.reporting.grouping import studies
 from socialml.reporting.records import Run
 
 PLACE = Place("Data", "made up", "data")
+RESULTS = EXPERIMENTS / "results"
 
 
 @pytest.mark.parametrize("path", pages.PAGES, ids=lambda path: path.name)
@@ -31,7 +32,7 @@ def test_the_picture_shows_the_committed_figures():
 
 
 def test_a_headline_is_the_plain_mean_of_all_folds():
-    runs = pd.read_csv(EXPERIMENTS / "results" / "rumor_modern" / "runs.csv")
+    runs = pd.read_csv(RESULTS / "rumor_modern" / "runs.csv")
     runs = runs[(runs["data"] == "pheme") & runs["protocol"].str.startswith("split=event")]
     scores = runs.groupby("model")["test/macro_f1"].agg(["mean", "count"])
     rivals = scores.drop("rumor_stack").query("count == 5")["mean"]
@@ -93,3 +94,16 @@ def test_validation_chooses_a_rival_s_setting_and_a_rival_needs_every_split(comm
     )
     [found] = standings.standings([(PLACE, "f1")])
     assert (found.rival.label, found.shown(found.rival)) == ("tuned (size=2)", "70.0")
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [f for paper in ("mkemn", "efat", "densenet_lp") for f in sorted(RESULTS.glob(f"{paper}_*"))],
+    ids=lambda folder: folder.name,
+)
+def test_the_rows_of_a_paper_s_table_share_three_runs_and_mkemn_s_five_folds(folder):
+    runs = pd.read_csv(folder / "runs.csv")
+    runs["run"] = runs["replicate"] + runs["seed"].astype(str)
+    for (data, _), table in runs.groupby(["data", "protocol"]):
+        shared = set.intersection(*table.groupby("model")["run"].agg(set))
+        assert len(shared) >= (5 if data in ("twitter", "pheme") else 3), data
