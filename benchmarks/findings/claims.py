@@ -1,5 +1,7 @@
 """What the three papers claim, on the data and under the splits that they use."""
 
+from collections.abc import Iterable
+
 from benchmarks.findings.committed import Place
 from benchmarks.findings.verdicts import Claim
 
@@ -23,6 +25,12 @@ def _cascades(title: str, experiment: str = "efat_comparison") -> list[Place]:
 def _graphs(experiment: str) -> list[Place]:
     titles = {"usair": "USAir", "pb": "PB", "king_james": "King James", "metabolic": "Metabolic"}
     return [Place(title, experiment, data) for data, title in titles.items()]
+
+
+def _best_of(model: str, setting: str, best: int, tried: Iterable[int]) -> tuple[str, list[str]]:
+    """A sweep's claimed row, and the paper's other values, all of which it must beat."""
+    rows = {value: f"{model} ({setting}={value})" for value in tried}
+    return rows.pop(best), list(rows.values())
 
 
 _NETWORKS = ["gru", "cnn", "eann", "call_at_rumors"]
@@ -52,8 +60,18 @@ MKEMN = [
         "mkn",
         ["non_visual"],
     ),
-    Claim("Three clusters are best", _CLUSTERS[:1], "macro_f1", "mkemn (memory_clusters=3)"),
-    Claim("Two clusters are best", _CLUSTERS[1:], "macro_f1", "mkemn (memory_clusters=2)"),
+    Claim(
+        "Three clusters are best",
+        _CLUSTERS[:1],
+        "macro_f1",
+        *_best_of("mkemn", "memory_clusters", 3, range(1, 7)),
+    ),
+    Claim(
+        "Two clusters are best",
+        _CLUSTERS[1:],
+        "macro_f1",
+        *_best_of("mkemn", "memory_clusters", 2, range(1, 7)),
+    ),
 ]
 
 _WITHOUT_GRAPH = ["deepdiffuse", "hidan"]
@@ -78,7 +96,12 @@ EFAT = [
         ["efat_gat"],
     ),
     Claim("", _cascades("Twitter", "efat_ablation"), "hits@50", "efat", lacking=NO_GRAPH),
-    Claim("Ten heads are best", _cascades("Douban", "efat_heads"), "hits@50", "efat (heads=10)"),
+    Claim(
+        "Ten heads are best",
+        _cascades("Douban", "efat_heads"),
+        "hits@50",
+        *_best_of("efat", "heads", 10, range(2, 15, 2)),
+    ),
     Claim("", _cascades("Twitter", "efat_heads"), "hits@50", "efat", lacking=NO_GRAPH),
 ]
 
@@ -98,6 +121,6 @@ DENSENET_LP = [
         "k = 64 is best",
         _graphs("densenet_lp_matrix_size"),
         "auc",
-        "densenet_lp (matrix_size=64)",
+        *_best_of("densenet_lp", "matrix_size", 64, [32, 64, 128]),
     ),
 ]

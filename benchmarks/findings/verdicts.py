@@ -17,7 +17,7 @@ class Claim:
     places: Sequence[Place]
     metric: str
     row: str
-    rivals: Sequence[str] | None = None  # None: all the other rows
+    rivals: Sequence[str] = ()
     factor: float = 1.0  # by which the row is said to lead
     early: bool = False  # read at the first point of the early-detection curve
     lacking: str = ""  # why it cannot be put to the test
@@ -34,8 +34,7 @@ def judged(claim: Claim, place: Place) -> tuple[str, str]:
     """The verdict and its evidence."""
     study = None if claim.lacking else place.study
     rows = {row.label: row for row in study.variants} if study else {}
-    wanted = [name for name in rows if name != claim.row] if claim.rivals is None else claim.rivals
-    present = [name for name in wanted if name in rows]
+    present = [name for name in claim.rivals if name in rows]
     if not study or claim.row not in rows or not present:
         return NOT_TESTED, claim.lacking or "No runs"
 
@@ -43,7 +42,7 @@ def judged(claim: Claim, place: Place) -> tuple[str, str]:
     if claim.early:
         own, *rivals = (_early(row, claim.metric) for row in (own, *rivals))
     leads = compare_with(claim, own, rivals, study.panels[0].test_ratio)
-    found, missing = verdict(leads), [f"`{name}`" for name in wanted if name not in rows]
+    found, missing = verdict(leads), [f"`{name}`" for name in claim.rivals if name not in rows]
     best = max(rivals, key=lambda row: row.mean("test", claim.metric))
     ours, theirs = (shown(study, claim.metric, r.mean("test", claim.metric)) for r in (own, best))
     name = best.label.removeprefix(f"{own.model} (").removesuffix(")")
