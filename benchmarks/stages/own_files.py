@@ -1,4 +1,4 @@
-"""Synthetic files of each kind that users bring. A writer returns the overrides that read it.
+"""Synthetic files of several kinds that users bring. A writer returns the overrides that read it.
 
 Those that a prediction follows leave `NEW` in the folder, with a tenth as many rows.
 """

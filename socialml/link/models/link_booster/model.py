@@ -38,6 +38,7 @@ from socialml.link.task import LinkModel
 
 # A small graph is cut up again, up to this many times, until it has given enough examples.
 ROUNDS, ENOUGH_LINKS = 8, 16_000
+FEW_NODES = 2_000  # in such a graph the lessons are many, and their matrices small
 LEAST_WORK = 2**12
 LARGE_GRAPH = 20_000  # links; past this, walks that pass through hubs cost much and tell little
 EXPLAINED_AT_ONCE = 2**14
@@ -50,9 +51,6 @@ def walk_work_for(graph: Graph) -> int:
     enough = min(max(4 * (2 * graph.links // graph.nodes) ** 2, LEAST_WORK), FULL_WORK)
     mean_second_step = (graph.degrees.astype(float) ** 2).mean()
     return FULL_WORK if graph.links <= LARGE_GRAPH and mean_second_step <= enough else enough
-
-
-FEW_NODES = 2_000  # in such a graph the lessons are many, and their matrices small
 
 
 class LinkBooster(LinkModel):
